@@ -80,6 +80,7 @@ class Number(Parameter):
     - With `scale(values, stage)`, the default, `typical` and `prior` are multiples of a quantity that the
       experiment decides, such as a dimension's range; `scale_meaning` names it. What a user sets, and what
       a fit reports, is the value itself.
+    - `least(values)` is the lowest value that the receptors resolve. A fit that goes lower uses and reports this.
     - `per_receptor` parameters also take a list, or a table by receptor's name.
     """
 
@@ -92,6 +93,7 @@ class Number(Parameter):
     unit: str = ""
     scale: Callable[[Values, Any], Array] | None = None
     scale_meaning: str = ""
+    least: Callable[[Values], Array] | None = None
     per_receptor: bool = False
 
     def check(self, value: Any) -> Any:
@@ -169,10 +171,14 @@ def resolve(declared: Iterable[Parameter], values: Values, stage: Any = None) ->
     """Turn multiples into values, in the order of declaration. Runs inside compiled code."""
     values = dict(values)
     for parameter in declared:
-        if isinstance(parameter, Number) and parameter.scale and parameter.applies(values):
+        if not (isinstance(parameter, Number) and parameter.applies(values)):
+            continue
+        if parameter.scale:
             given = values[parameter.name]
             scaled = values[RELATIVE + parameter.name] * parameter.scale(values, stage)
             values[parameter.name] = jnp.where(jnp.isnan(given), scaled, given)
+        if parameter.least:
+            values[parameter.name] = jnp.maximum(values[parameter.name], parameter.least(values))
     return values
 
 

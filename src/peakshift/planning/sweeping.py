@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
@@ -197,6 +198,18 @@ class ModelSweep:
     def sets(self) -> dict[str, Array]:
         return parameter_sets(self.variables, self.sobol, self.experiment.seed)
 
+    def _by_receptors(self, name: str, values: Array) -> Array:
+        """For each value, the least of those that get as many receptors: narrow tuning needs a finer grid."""
+
+        def fewer(value: float) -> int:
+            variant = altered(self.experiment, self.first | {name: float(value)}, [self.label])
+            return -len(variant.represent(variant.entries()[0].senses)[1])
+
+        distinct, starts = np.unique(values), [0]
+        while (end := bisect_right(distinct, fewer(distinct[starts[-1]]), starts[-1], key=fewer)) < len(distinct):
+            starts.append(end)
+        return distinct[starts][np.searchsorted(distinct[starts], values, "right") - 1]
+
     def _variants(self) -> Iterator[tuple[dict[str, Any], Array]]:
         """Each variant's settings, and the sets that belong to it."""
         switches = {f"senses.{each.name}" for each in (CONTEXT, NOISE)}
@@ -206,6 +219,8 @@ class ModelSweep:
                 columns[name] = values
             elif self.numbers[name] in switches:  # at 0 these remove a part, such as the context unit
                 columns[name] = np.where(values > 0, values.max(), 0.0)
+            elif getattr(declaration(self.experiment, locate(self.experiment, name)), "least", None):
+                columns[name] = self._by_receptors(name, values)
         if not columns:
             yield self.first, np.arange(max(map(len, self.sets.values()), default=1))
             return

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping
 from itertools import product
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from peakshift import limits
 from peakshift.errors import InputError, unknown
 from peakshift.parameters import Choice, Count, Number, Parameter, Values, is_number
 from peakshift.representations.curves import bell, hill
+from peakshift.representations.grids import FINEST, refinement
 from peakshift.representations.sense import SENSES, Receptors, Sense
 from peakshift.runtime import Array, jnp, np
 from peakshift.stimuli import Dimension, Scene
@@ -30,17 +32,21 @@ class Bank(NamedTuple):
     present: Array
 
 
-def _grid(qualities: Mapping[str, Dimension], count: int | None) -> dict[str, Array]:
-    """The receptors' preferred positions along each quality dimension."""
+def _grid(qualities: Mapping[str, Dimension], count: int | None, widths: Mapping[str, float]) -> dict[str, Array]:
+    """The receptors' preferred positions along each quality dimension. `widths` are shares of the ranges."""
     usual, margin = GRIDS.get(len(qualities)) or (
         max(2, int((MANY_DIMENSIONS_RECEPTORS + 1) ** (1 / len(qualities)))),
         0,
     )
-    count = count or usual
-    limits.check(count ** len(qualities), limits.RECEPTORS, "receptors", "Lower `receptors`.", "receptors")
+    counts = {}
+    for name, dimension in qualities.items():
+        gaps, reach = (usual, 1) if dimension.circular else (usual - 1, 1 + 2 * margin)
+        counts[name] = count or usual + gaps * (refinement(FINEST * reach / gaps, widths[name]) - 1)
+    advice = "Lower `receptors`." if count else "Tuning so narrow needs that many. Widen it, or set `receptors`."
+    limits.check(math.prod(counts.values()), limits.RECEPTORS, "receptors", advice, "receptors")
     return {
-        name: np.arange(count) / count if dimension.circular else np.linspace(-margin, 1 + margin, count)
-        for name, dimension in qualities.items()
+        name: np.arange(count) / count if qualities[name].circular else np.linspace(-margin, 1 + margin, count)
+        for name, count in counts.items()
     }
 
 
@@ -59,11 +65,16 @@ def lay_out(values: Values, scene: Scene) -> Receptors:
         raise InputError("this sense needs [dimensions]. Add one, or leave [senses] out.")
     qualities = [name for name, dimension in dimensions.items() if dimension.kind == "quality"]
     widths = _own_widths(values["widths"] or {}, qualities)
-    banks, labels, spacing = [], [], 0.0
+    shared = [name for name in qualities if name not in widths]
+    span = dimensions[shared[0]].span if shared else 1.0
+    shares = dict.fromkeys(shared, values["width"] / span)
+    shares |= {name: width / dimensions[name].span for name, width in widths.items()}
+    banks, labels, spacings, sparsest = [], [], [0.0], 0.0
     for modality in scene.modalities:
-        grid = _grid({name: dimensions[name] for name in modality if name in qualities}, values["receptors"])
+        grid = _grid({name: dimensions[name] for name in modality if name in qualities}, values["receptors"], shares)
+        spacings += [axis[1] - axis[0] for name, axis in grid.items() if name in shared]
         if len(grid) > max(GRIDS):
-            spacing = max(spacing, *(axis[1] - axis[0] for axis in grid.values()))
+            sparsest = max(sparsest, *(axis[1] - axis[0] for axis in grid.values()))
         mesh = np.meshgrid(*grid.values(), indexing="ij")
         centres = {name: axis.ravel() for name, axis in zip(grid, mesh, strict=True)}
         if grid:
@@ -78,15 +89,15 @@ def lay_out(values: Values, scene: Scene) -> Receptors:
             banks.append(Bank(intensity, centres, profile, scene.has(modality[0])))
             named = intensity and (len(intensities) > 1 or not grid)
             labels += [f"{intensity} {name}" for name in names] if named else names
-    shared = [name for name in qualities if name not in widths]
     laid_out = {
         "banks": banks,
         "dimensions": dict(dimensions),
         "widths": widths,
         "a quality dimension": bool(shared),
         "an intensity dimension": len(qualities) < len(dimensions),
-        "span": dimensions[shared[0]].span if shared else 1.0,
-        "coarseness": max(1.0, 0.7 * spacing / DEFAULT_WIDTH),  # a sparse grid needs wider tuning to cover it
+        "span": span,
+        "coarseness": max(1.0, FINEST * sparsest / DEFAULT_WIDTH),  # a sparse grid needs wider tuning to cover it
+        "finest": 0.0 if values["receptors"] else FINEST * max(spacings) * span,
     }
     return Receptors(labels, laid_out, reads=tuple(dimensions))
 
@@ -147,10 +158,11 @@ WIDTH = Number(
     unit="the dimension's unit",
     scale=lambda p, _: p["span"] * p["coarseness"],
     scale_meaning="the dimension's range",
+    least=lambda p: p["finest"],
     when={"a quality dimension": (True,)},
 )
 WIDTHS = Parameter("widths", "A width for each named dimension, as in `{ tilt = 10 }`")
-RECEPTORS = Count("receptors", "Receptors along each quality dimension", allowed=(2, limits.RECEPTORS))
+RECEPTORS = Count("receptors", "Receptors along each quality dimension; by default, enough for the width", allowed=(2, limits.RECEPTORS))
 HALF_SATURATION = Number(
     "half_saturation",
     "K, the drive that half saturates a receptor",

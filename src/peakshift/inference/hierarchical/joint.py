@@ -122,11 +122,12 @@ class Joint:
         """Each subject's parameters in their own units, as (draws, subjects), at the average of any factor."""
         average, shape = np.zeros((1, self._codes.shape[-1])), draws.subjects.shape[1:]
         values = {each.name: each.value(draws.subjects, draws.shared, average) for each in self.unknowns}
-        if relative := [each.name for each in self.unknowns if each.prior.relative]:
+        floored = [name for name, number in self.setup.free.items() if number.least]
+        if worked_out := [each.name for each in self.unknowns if each.prior.relative or each.name in floored]:
 
             def resolve(subjects: Array, shared: Array) -> Values:
                 found = self._runner.resolved(self._changes(subjects, shared, average), np.zeros(subjects.shape[1]))
-                return {name: found[name] for name in relative}
+                return {name: found[name] for name in worked_out}
 
             batch = int(np.clip(RESOLVED_AT_ONCE // (shape[1] * len(self.setup.receptors)), 1, 100))
             values |= in_batches(resolve, draws, batch)

@@ -10,9 +10,11 @@ import math
 from dataclasses import dataclass
 from typing import Any
 
+from peakshift import limits
 from peakshift.errors import InputError
 from peakshift.parameters import Choice, Count, Number, Parameter, Values, is_number
 from peakshift.representations.curves import hill
+from peakshift.representations.grids import refinement
 from peakshift.representations.organs.audiograms import SPECIES, audiogram
 from peakshift.representations.organs.quantities import READS, Quantity, Readings, having, read, refuse
 from peakshift.representations.sense import SENSES, Receptors, Sense
@@ -24,6 +26,7 @@ from peakshift.stimuli import Scene
 ERB_AT_ZERO, EAR_QUALITY = 24.7, 9.265
 SYMMETRIC_LEVEL, FLATTENING, FLATTEST = 51.0, 0.35, 0.1
 NOISE_COMPONENTS = 192  # three or more to each ERB, for a band as wide as any species' hearing
+DENSITY, FINEST_FILTER = 3, 0.5  # filters to each ERB, and the narrowest that so many resolve
 DEAF = 400.0  # the threshold in dB outside the audiogram
 HIGHEST = 500_000.0
 HERTZ = {"Hz": 1.0, "kHz": 1000.0}
@@ -82,7 +85,10 @@ def lay_out(values: Values, scene: Scene) -> Receptors:
     readings = read(FEATURES, values, scene)
     _check_sounds(readings, scene)
     erbs = EAR_QUALITY * math.log(erb(highest) / erb(lowest))
-    centres = _along_erbs(lowest, highest, np.linspace(0, 1, math.ceil(erbs * values["density"]) + 1))
+    denser = refinement(FINEST_FILTER, values["width"])
+    filters = math.ceil(erbs * (values["density"] or DENSITY * denser)) + 1
+    limits.check(filters, limits.RECEPTORS, "filters", "Filters so narrow need that many. Widen them.", "width")
+    centres = _along_erbs(lowest, highest, np.linspace(0, 1, filters))
     frequency, bandwidth = readings.by_name["frequency"], readings.by_name["bandwidth"]
     noisy = (readings.present & ~frequency.given).any() or bandwidth.given.any()
     laid_out = {
@@ -91,6 +97,7 @@ def lay_out(values: Values, scene: Scene) -> Receptors:
         "octaves": np.log2(thresholds[:, 0]) + np.linspace(-1e-9, 1e-9, len(thresholds)),
         "thresholds": thresholds[:, 1],
         "centres": centres,
+        "finest": 0.0 if values["density"] else FINEST_FILTER / denser,
         # A sound with a level and nothing else is white noise over the whole hearing range.
         "bands": np.array([element.features.get("band", (lowest, highest)) for element in scene.elements]),
         "components": NOISE_COMPONENTS if noisy else 1,
@@ -178,8 +185,9 @@ SENSES.register(
                 prior=(0.7, 8.0),
                 free=True,
                 unit="human ERBs",
+                least=lambda p: p["finest"],
             ),
-            Count("density", "Filters to each ERB", 3, allowed=(1, 20)),
+            Count("density", "Filters to each ERB; by default 3, or more if they are narrow", allowed=(1, 20)),
             Count("fibres", "Fibres to each filter", 5, allowed=(1, 20)),
             Number(
                 "half_saturation",

@@ -8,6 +8,7 @@ from peakshift import limits
 from peakshift.errors import InputError
 from peakshift.parameters import Count, Number, Values
 from peakshift.representations.curves import bell, hill
+from peakshift.representations.grids import FINEST, refinement
 from peakshift.representations.organs.quantities import READS, Quantity, brightness, read, refuse
 from peakshift.representations.sense import SENSES, Receptors, Sense
 from peakshift.representations.tuned import EXPONENT, GRIDS, HALF_SATURATION
@@ -30,8 +31,14 @@ def lay_out(values: Values, scene: Scene) -> Receptors:
     low, high = rate.dimension.range
     low = low if low > 0 else high / RANGE_FROM_ZERO
     octaves, middle, margin = math.log2(high / low), math.sqrt(low * high), GRIDS[1][1]
-    centres = octaves * np.linspace(-0.5 - margin, 0.5 + margin, values["receptors"])
+    gaps = GRIDS[1][0] - 1
+    finest = FINEST * octaves * (1 + 2 * margin) / gaps
+    denser = refinement(finest, values["width"])
+    count = values["receptors"] or gaps * denser + 1
+    limits.check(count, limits.RECEPTORS, "receptors", "Tuning so narrow needs that many. Widen it.", "width")
+    centres = octaves * np.linspace(-0.5 - margin, 0.5 + margin, count)
     laid_out = {"readings": readings, "centres": centres, "middle": middle, "octaves": octaves}
+    laid_out["finest"] = 0.0 if values["receptors"] else finest / denser
     return Receptors([f"{rate.name} {middle * 2**centre:.5g}" for centre in centres], laid_out, readings.dimensions)
 
 
@@ -75,6 +82,7 @@ SENSES.register(
                 unit="octaves",
                 scale=lambda p, _: p["octaves"],
                 scale_meaning="the dimension's range",
+                least=lambda p: p["finest"],
             ),
             Number(
                 "growth",
@@ -85,7 +93,7 @@ SENSES.register(
                 allowed=(0.0, 5.0),
                 free=True,
             ),
-            Count("receptors", "How many receptors there are", GRIDS[1][0], allowed=(2, limits.RECEPTORS)),
+            Count("receptors", "How many there are; by default, enough for the width", allowed=(2, limits.RECEPTORS)),
             HALF_SATURATION,
             EXPONENT,
             READS,
