@@ -36,6 +36,8 @@ RACES = {
     "yu-circles": ("circles.toml", CIRCLES, "blough", True, 90),
 }
 BUDGET = 1800
+# By copies of the subjects. How long convergence takes is partly luck.
+SEEDS = {1: range(1, 8), 10: range(1, 4)}
 
 
 def joint_of(design, data, model=None):
@@ -79,21 +81,20 @@ def raced(name):
     return json.loads(cost.printed.splitlines()[-1])
 
 
-def whole_command(copies):
+def whole_command(copies, seed):
     """Reading, compiling, sampling, cross-validating and saving, for copies of the 40 subjects."""
     table = pd.read_csv(CIRCLES)
     many = pd.concat(table.assign(participant=table["participant"] + 100 * copy) for copy in range(copies))
     with tempfile.TemporaryDirectory() as folder:
         many.to_csv(data := Path(folder, "circles.csv"), index=False)
-        options = ["--hierarchical", "--model", "blough", "--out", Path(folder, "out")]
+        options = ["--hierarchical", "--model", "blough", "--seed", str(seed), "--out", Path(folder, "out")]
         cost = in_own_process(
             ["-m", "peakshift", "fit", ANALYSES / "circles.toml", data, *options], Path(folder, "cache")
         )
         assert cost.status == 0, cost.printed
         run = json.loads(Path(folder, "out", "run.json").read_text())["models"]["blough"]
     times = (f"{each:.0f}" for each in (cost.seconds, cost.cpu_seconds, cost.megabytes))
-    each_sweep = f"{1000 * cost.cpu_seconds / run['sweeps']:.0f}"
-    return many["participant"].nunique(), run["converged"], run["sweeps"], *times, each_sweep
+    return many["participant"].nunique(), seed, run["converged"], run["sweeps"], *times
 
 
 def main():
@@ -107,8 +108,8 @@ def main():
         map(raced, RACES),
     )
     print("\npeakshift fit --hierarchical --model blough --out, on yu-circles")
-    header = ["subjects", "converged", "sweeps", "seconds", "CPU s", "MB", "CPU ms / sweep"]
-    print_table(header, map(whole_command, (1, 10)))
+    header = ["subjects", "seed", "converged", "sweeps", "seconds", "CPU s", "MB"]
+    print_table(header, (whole_command(copies, seed) for copies, seeds in SEEDS.items() for seed in seeds))
 
 
 if __name__ == "__main__":

@@ -27,7 +27,11 @@ LIGHTLY = {
     "xla_cpu_use_fusion_emitters": False,
     "xla_llvm_disable_expensive_passes": True,
 }
-
+# For small programs that every core is already calling: handing their parts to other threads only adds waiting.
+ON_ONE_CORE = LIGHTLY | {
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    "xla_cpu_experimental_ynn_fusion_type": "",
+}
 
 _worker = threading.local()
 
@@ -82,7 +86,7 @@ def precise() -> AbstractContextManager[Any]:
     return jax.enable_x64(True)
 
 
-def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+def compiled(function: Callable[..., Any], options: dict[str, Any] | None = None) -> Callable[..., Any]:
     """Compile a function of nested dicts and tuples, and return its results as NumPy arrays.
 
     Floats and arrays among the arguments are data, so changing one never recompiles. Everything else
@@ -98,7 +102,7 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 
     @cache
     def program(brief: bool) -> Any:
-        return jax.jit(rebuild, static_argnums=(1, 2), compiler_options=LIGHTLY if brief else None)
+        return jax.jit(rebuild, static_argnums=(1, 2), compiler_options=LIGHTLY if brief else options)
 
     @wraps(function)
     def run(*arguments: Any, brief: bool = False) -> Any:

@@ -1,6 +1,7 @@
 """The sampler alone, on posteriors that can be worked out another way."""
 
 from dataclasses import dataclass
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -9,8 +10,10 @@ from scipy.special import logsumexp
 
 from peakshift.inference.hierarchical import frames, moves
 from peakshift.inference.hierarchical.convergence import converge, mixing
+from peakshift.inference.hierarchical.layout import Unknown
 from peakshift.inference.hierarchical.loo import cross_validate
-from peakshift.inference.hierarchical.population import PINNED, Population
+from peakshift.inference.hierarchical.population import PINNED, Population, State
+from peakshift.inference.hierarchical.ridge import Ridge
 from peakshift.inference.hierarchical.sampler import CannotStart, Sampler
 
 
@@ -64,6 +67,35 @@ def test_the_posterior_is_that_found_by_quadrature(power, noise):
     assert errors(posterior.draws.coefficients[0].T, mean) < 4
     assert errors(posterior.draws.spreads[0].T, spread) < 4
     assert errors(posterior.draws.subjects[0].T, subjects).max() < 4
+
+
+def test_surveys_find_a_narrow_mode_and_give_it_its_true_share():
+    def likelihood(x):
+        return np.logaddexp(stats.norm.logpdf(x, -1, 0.5), np.log(8) + stats.norm.logpdf(x, 2.2, 0.03))
+
+    broad, narrow = stats.norm.pdf(-1, 0, np.hypot(1, 0.5)), 8 * stats.norm.pdf(2.2, 0, np.hypot(1, 0.03))
+    joint = SimpleNamespace(
+        unknowns=[Unknown("x", "x", None, False, 0, ())],
+        study=SimpleNamespace(seen=np.ones((4000, 1))),
+        raw=lambda subjects, _: subjects[0][..., None],
+        given=lambda raw, *_: likelihood(raw),
+        pointwise=lambda subjects, _: likelihood(subjects[0][..., None]),
+    )
+    start = State(np.full((1, 1, 4000), -1.0), np.zeros((1, 1, 1)), np.ones((1, 1, 1)), np.zeros((0, 1)))
+    team = moves.Team(joint, Population.plain(np.zeros(4000, int), [1]), start, np.random.default_rng(0), None)
+    team._heat = 1.0
+    for _ in range(50):
+        team.survey(Ridge(joint))
+    found = team.state.subjects.ravel()
+    assert (found > 2).mean() == pytest.approx(narrow / (broad + narrow), abs=0.025)
+    assert (found[found < 2].mean(), found[found < 2].var()) == pytest.approx((-0.8, 0.2), abs=0.04)
+
+
+def test_the_group_level_is_overshot_only_as_far_as_uncertain_subjects_call_for():
+    """With subjects known exactly, a fixed overshoot would leave under a third of the draws effective."""
+    readings = np.random.default_rng(4).normal(0, 0.5, (40, 1))
+    posterior = sample(Readings(readings, np.array(0.01)), Population.plain(np.zeros(40, int), [0.5]), ess=400)
+    assert mixing(posterior.draws.coefficients[0].T, tails=False).ess > 0.7 * posterior.draws.size
 
 
 def test_leave_one_out_agrees_with_exact_refits_even_where_importance_sampling_fails():

@@ -29,7 +29,9 @@ def experiment(dimensions, senses, tested, **more):
 
 def ripple(dimensions, senses, ends):
     """How much the squared length of the stimulus varies along the first dimension, as a share of its mean."""
-    table = peakshift.senses(experiment(dimensions, senses | {"context": 0}, np.linspace(*ends, 23).tolist())).activations
+    table = peakshift.senses(
+        experiment(dimensions, senses | {"context": 0}, np.linspace(*ends, 23).tolist())
+    ).activations
     lengths = (table["drive"] ** 2).groupby(table["stimulus"]).sum()
     return np.ptp(lengths) / lengths.mean()
 

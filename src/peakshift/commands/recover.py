@@ -60,21 +60,19 @@ def refit_hierarchically(layout: Layout, dataset: Dataset) -> Arrays:
 
     problem, maker, truth = simulate_population(layout, dataset)
     study, criterion, rows = Study(problem), [], []
-    firsts = np.unique(study.group, return_index=True)[1]
     for joint in joints_of(study):
         fitted = fit_one(joint.prepare(), layout.budget or study.spec.budget)
         criterion.append(-2 * fitted.loo.elpd.sum() if fitted.loo else np.nan)
         if fitted.label != dataset.truth or not fitted.converged:
             continue
         draws = thinned(fitted.draws, 100)
-        for level, true, found, units in (
-            ("group", maker.typical(truth), joint.typical(draws), firsts),
-            ("subject", truth, draws, range(len(study.subjects))),
+        for level, made, sampled, units in (
+            ("group", maker.typical(truth), joint.typical(draws), study.groups),
+            ("subject", maker.values(truth), joint.values(draws), study.subjects["subject"]),
         ):
-            made, sampled = maker.values(true), joint.values(found)
             for name in joint.setup.free:
                 summary = np.quantile(sampled[name], [0.5, 0.025, 0.975], axis=0)
-                rows += [(name, level, study.subjects[level].iloc[i], made[name][0, i], *summary[:, i]) for i in units]
+                rows += [(name, level, unit, made[name][0, i], *summary[:, i]) for i, unit in enumerate(units)]
     return {"criterion": np.where(np.isnan(criterion).any(), np.nan, criterion), **_columns(rows)}
 
 

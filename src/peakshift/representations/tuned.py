@@ -162,7 +162,11 @@ WIDTH = Number(
     when={"a quality dimension": (True,)},
 )
 WIDTHS = Parameter("widths", "A width for each named dimension, as in `{ tilt = 10 }`")
-RECEPTORS = Count("receptors", "Receptors along each quality dimension; by default, enough for the width", allowed=(2, limits.RECEPTORS))
+RECEPTORS = Count(
+    "receptors",
+    "Receptors along each quality dimension; by default, enough for the width",
+    allowed=(2, limits.RECEPTORS),
+)
 HALF_SATURATION = Number(
     "half_saturation",
     "K, the drive that half saturates a receptor",

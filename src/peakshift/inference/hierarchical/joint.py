@@ -17,6 +17,7 @@ from peakshift.simulation.theory import Setup
 
 WORTH_TWO_CORES = 2500
 """With fewer responses than this, the time goes on Python, which a second thread cannot share."""
+ACTIVATIONS_A_RESPONSE = 10  # so many cost as much as one response
 NUDGE = 1e-6
 RESOLVED_AT_ONCE = 100_000  # subjects × receptors
 
@@ -26,7 +27,9 @@ class Joint:
 
     def __init__(self, study: Study, setup: Setup) -> None:
         self.study, self.setup = study, setup
-        self.teams = 2 if study.seen.size >= WORTH_TWO_CORES else 1
+        activations = len(study.seen) * len(setup.receptors) * len(setup.theory.representation.members)
+        work = study.seen.size + (0 if setup.theory.model.descriptive else activations / ACTIVATIONS_A_RESPONSE)
+        self.teams = 2 if work >= WORTH_TWO_CORES else 1
         self.batch = CHAINS // self.teams
         self.unknowns, self.fixed, self.effects, self.population = lay_out(study, setup, response_parameters(study))
         self._codes = study.codes(within=True)
@@ -120,19 +123,24 @@ class Joint:
 
     def values(self, draws: State) -> dict[str, Array]:
         """Each subject's parameters in their own units, as (draws, subjects), at the average of any factor."""
+        return self._values(draws, np.arange(len(self.study.group)))
+
+    def typical(self, draws: State) -> dict[str, Array]:
+        """As `values`, but (draws, groups): for a subject at each group's mean, and the average of any covariates."""
+        firsts = np.unique(self.study.group, return_index=True)[1]
+        return self._values(draws._replace(subjects=draws.coefficients[..., : len(firsts)]), firsts)
+
+    def _values(self, draws: State, whose: Array) -> dict[str, Array]:
         average, shape = np.zeros((1, self._codes.shape[-1])), draws.subjects.shape[1:]
         values = {each.name: each.value(draws.subjects, draws.shared, average) for each in self.unknowns}
         floored = [name for name, number in self.setup.free.items() if number.least]
         if worked_out := [each.name for each in self.unknowns if each.prior.relative or each.name in floored]:
 
             def resolve(subjects: Array, shared: Array) -> Values:
-                found = self._runner.resolved(self._changes(subjects, shared, average), np.zeros(subjects.shape[1]))
+                changes = self._changes(subjects, shared, average)
+                found = self._runner.resolved(changes, np.zeros(subjects.shape[1]), whose)
                 return {name: found[name] for name in worked_out}
 
             batch = int(np.clip(RESOLVED_AT_ONCE // (shape[1] * len(self.setup.receptors)), 1, 100))
             values |= in_batches(resolve, draws, batch)
         return {name: np.broadcast_to(value[..., 0], shape) for name, value in values.items()}
-
-    def typical(self, draws: State) -> State:
-        """With every subject at their group's mean, and at the average of any covariates."""
-        return draws._replace(subjects=draws.coefficients[..., self.study.group])

@@ -20,7 +20,9 @@ MOST_HELD = 30_000_000
 EVEN_WEIGHTS = 5.0
 """Weights that are all below this many times their mean have no tail to smooth."""
 WORST_PARETO_K = 0.7
-MIXTURE_SWEEPS = 400
+MIXTURE_SWEEPS, SWEEPS_EACH = (100, 320), 20
+"""The least and the most, and how many for each response resampled: the more there are, the more errors add up."""
+GUIDING_DRAWS = 50  # from each chain
 FEWEST_EFFECTIVE = 20
 STAGES = 3
 GROUP_DRAWS = 200
@@ -67,7 +69,8 @@ def _held_still(draws: State) -> State:
     groups = draws.spreads.shape[2]
     spreads = np.sqrt((draws.spreads**2).mean(1) + 2 * draws.coefficients[..., :groups].var(1))
     parts = (draws.coefficients.mean(1), spreads, draws.shared.mean(1))
-    return State(thinned(draws, 1).subjects, *(np.repeat(part[:, None], CHAINS, 1) for part in parts))
+    guide = thinned(draws, GUIDING_DRAWS)
+    return State(guide.subjects, *(np.repeat(part[:, None], guide.size, 1) for part in parts))
 
 
 def _log_normal(points: Array, mean: Array, sd: Array) -> Array:
@@ -115,15 +118,13 @@ def cross_validate(
     failed = pareto_k > min(WORST_PARETO_K, 1 - 1 / np.log10(np.exp(log_count)))
     doubtful, still = failed.copy(), _held_still(draws)
     levels = [population.expected(each) for each in (still.take([0]), thinned(draws, GROUP_DRAWS // CHAINS))]
-    for child in seed.spawn(STAGES):
+    for stage, child in enumerate(seed.spawn(STAGES)):
         if not doubtful.any():
             break
         # Weighting each response by its predictive density gives the mixture's parts equal shares.
         mixed = _Mixed(target, np.where(doubtful, elpd, -np.inf))
-        sampler = Sampler(mixed, population, child, teams=teams, around=still)
-        while sampler.sweeps < MIXTURE_SWEEPS:
-            sampler.advance()
-        sampled = thinned(sampler.draws(), each)
+        sweeps = MIXTURE_SWEEPS[1] if stage else int(np.clip(SWEEPS_EACH * doubtful.sum(), *MIXTURE_SWEEPS))
+        sampled = thinned(Sampler(mixed, population, child, teams=teams, around=still).resample(sweeps), each)
         densities = _densities(target, sampled, batch)
         wholes = -mixed.log_mixture(densities)[..., 0]
         for subject in np.flatnonzero(doubtful.any(1)).tolist():

@@ -9,7 +9,7 @@ import numpy as np
 from peakshift.runtime import Array
 
 COMPONENTS = 6
-DEGREES = 8.0
+DEGREES = 5.0
 ROUNDS = 4
 SUBJECTS_AT_ONCE = 32
 

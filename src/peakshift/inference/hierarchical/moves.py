@@ -13,10 +13,10 @@ from peakshift.inference.hierarchical.population import Population, State, Targe
 from peakshift.inference.hierarchical.ridge import Foothold, Ridge
 from peakshift.runtime import Array
 
-CARRIED = 0.3
-"""The share of sweeps with a Hamiltonian move, which costs more than all the others together."""
 LEAPFROGS = 2
 FARTHEST = 100.0
+SURVEYED, STATIONS = 4.0, 16
+"""A survey reaches this many spreads to each side of a group's mean, in this many steps."""
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,9 @@ class Tuning:
 
     approximation: Approximation
     mixture: Mixture | None
+    slack: Array
+    carried: float
+    """The share of sweeps with a Hamiltonian move, which costs more than all the others together."""
     rows: Array
     roots: Array
     steps: dict[str, Array]
@@ -80,11 +83,11 @@ class Team:
     def sweep(self, move_groups: bool) -> None:
         for _ in range(2):
             if move_groups:
-                self.state = self._population.redraw(self._generator, self.state)
+                self.state = self._population.redraw(self._generator, self.state, self._tuning.slack)
                 self._reframe()
             self._leap()
         # Shared parameters move in no other way.
-        if move_groups and (self._population.shared or self._generator.random() < CARRIED):
+        if move_groups and (self._population.shared or self._generator.random() < self._tuning.carried):
             self._carry()
             self._leap()
         (self._borrow if self._generator.random() < 0.5 else self._walk)()
@@ -182,6 +185,27 @@ class Team:
         here = here.towards(there, self._decide(f"redraw {place}", gain))
         self.state = state._replace(subjects=here.subjects)
         return here
+
+    def survey(self, ridge: Ridge) -> None:
+        """Find modes too narrow to be hit by chance: try evenly spaced values of each of the model's parameters.
+
+        The values form a ring through the present one, so choosing among them by their densities is a Gibbs step.
+        """
+        here = ridge.foothold(self.state.subjects, self.state.shared, self.fit)
+        for place in ridge.own_places:
+            mean, sd = (each[place] for each in self._population.expected(self.state))
+            reach = SURVEYED * sd * self._generator.uniform(0.8, 1.2, sd.shape)
+            distance, best, highest = here.subjects[place] - mean, here, self._generator.gumbel(size=sd.shape)
+            for station in range(1, STATIONS):
+                proposed = here.subjects.copy()
+                proposed[place] = mean - reach + (distance + reach * (1 + 2 * station / STATIONS)) % (2 * reach)
+                there = ridge.follow(here, proposed, self.state.shared)
+                score = self._rise(here, there, self.state._replace(subjects=there.subjects))
+                score += self._generator.gumbel(size=sd.shape)
+                better = (score > highest) & (abs(distance) < reach)
+                best, highest = best.towards(there, better), np.where(better, score, highest)
+            here = best
+            self.state, self.fit = self.state._replace(subjects=here.subjects), here.fit
 
     def _slide_groups(self, ridge: Ridge, here: Foothold, place: int, kind: str) -> Foothold:
         population, state, name = self._population, self.state, f"{kind} {place}"

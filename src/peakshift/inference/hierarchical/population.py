@@ -17,7 +17,7 @@ from scipy.special import chdtr, chdtri, ndtr, ndtri
 from peakshift.runtime import Array, jax, side_by_side
 
 SPREAD_SHAPE = 3.0
-OVERSHOOT = 0.8
+GREATEST_OVERSHOOT = 0.8
 PINNED = 1e-8
 """The prior SD of a coefficient that a parameter does not have."""
 
@@ -152,24 +152,32 @@ class Population:
     def _log_spread_prior(self, spreads: Array) -> Array:
         return SPREAD_SHAPE * (np.log(spreads) - spreads / self.expected_spread[:, None, None])
 
-    def redraw(self, generator: np.random.Generator, state: State) -> State:
+    def slack(self, draws: State) -> Array:
+        """(means and spreads, parameters): the variance that uncertain subjects add, over that with them known."""
+        sizes = self.members.sum(0)
+        means = sizes * draws.coefficients[..., : self.groups].var(1) / (draws.spreads**2).mean(1)
+        return np.maximum(np.stack([means, 2 * sizes * np.log(draws.spreads).var(1)]).max(-1) - 1, 0)
+
+    def redraw(self, generator: np.random.Generator, state: State, slack: Array) -> State:
         """Update the coefficients and then the spreads, with the subjects held still.
 
-        Both are over-relaxed (Adler 1981): each lands on the far side of its conditional mean.
+        Both are over-relaxed (Adler 1981): each lands on the far side of its conditional mean. An overshoot equal
+        to the `slack` just cancels the subjects' memory of the last value; a greater one would add its own.
         """
-        weights, fresh = state.spreads**-2, np.sqrt(1 - OVERSHOOT**2)
+        overshoot = np.minimum(slack, GREATEST_OVERSHOOT)[..., None, None]
+        weights, fresh = state.spreads**-2, np.sqrt(1 - overshoot**2)
         precision = np.tensordot(weights, self._products, 1)
         precision += np.eye(self.design.shape[1]) / self.coefficient_sd[..., None] ** 2
         pull = (state.subjects * weights[..., self.group]) @ self.design
-        noise = np.linalg.cholesky(precision) @ generator.normal(size=(*pull.shape, 1))
-        coefficients = np.linalg.solve(precision, (1 + OVERSHOOT) * pull[..., None] + fresh * noise)[..., 0]
-        coefficients -= OVERSHOOT * state.coefficients
+        noise = np.linalg.cholesky(precision) @ (fresh[0] * generator.normal(size=pull.shape))[..., None]
+        coefficients = np.linalg.solve(precision, ((1 + overshoot[0]) * pull)[..., None] + noise)[..., 0]
+        coefficients -= overshoot[0] * state.coefficients
 
         # The proposal keeps the posterior under a flat prior on the logarithm, so only the prior decides.
         squares = (state.subjects - coefficients @ self.design.T) ** 2 @ self.members
         degrees = self.members.sum(0)
         score = ndtri(chdtr(degrees, squares * weights).clip(1e-300, 1 - 1e-16))
-        score = fresh * generator.normal(size=score.shape) - OVERSHOOT * score.clip(-8, 8)
+        score = fresh[1] * generator.normal(size=score.shape) - overshoot[1] * score.clip(-8, 8)
         proposed = np.sqrt(squares / chdtri(degrees, ndtr(-score)))
         gain = self._log_spread_prior(proposed) - self._log_spread_prior(state.spreads)
         spreads = np.where(gain > -generator.exponential(size=gain.shape), proposed, state.spreads)

@@ -7,12 +7,12 @@ would take longer to compile than most fits take to run.
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from peakshift.inference.hierarchical.likelihoods import Likelihood, Responses
 from peakshift.inference.responding import Bound, predict_subject
 from peakshift.parameters import Values
-from peakshift.runtime import Array, compiled, jax, jnp
+from peakshift.runtime import ON_ONE_CORE, Array, compiled, jax, jnp
 from peakshift.simulation.prediction import Prediction
 
 
@@ -21,7 +21,8 @@ class Runner(NamedTuple):
 
     responses: Callable[[Values, Array], Array]
     """(chains, subjects, slots); NaN for a subject whose learning diverges."""
-    resolved: Callable[[Values, Array], Values]
+    resolved: Callable[[Values, Array, Array], Values]
+    """Also takes the subjects whom the changes are for."""
 
 
 def runner(bound: Bound, condition: Array) -> Runner:
@@ -30,26 +31,26 @@ def runner(bound: Bound, condition: Array) -> Runner:
     The design is compiled in as constants: passing it on each of many thousand calls can double their cost.
     """
 
-    def run(changes: Values, chains: Array) -> Prediction:
+    def run(changes: Values, chains: Array, own: Any) -> Prediction:
         size = next((each.shape[2] for each in changes.values()), 1)
         conditions = jax.vmap(
             lambda change, own: predict_subject(bound.theory.changed(change), bound.shared, own),
             (0, None),
             axis_size=size,
         )
-        return jax.vmap(jax.vmap(conditions), (0, None), axis_size=len(chains))(changes, bound.own)
+        return jax.vmap(jax.vmap(conditions), (0, None), axis_size=len(chains))(changes, own)
 
     def responses(changes: Values, chains: Array) -> Array:
-        found = run(changes, chains)
+        found = run(changes, chains, bound.own)
         raw = found.responses[:, :, 0]
         for index in range(1, found.responses.shape[2]):
             raw = jnp.where(condition == index, found.responses[:, :, index], raw)
         return jnp.where(found.stable.all(2)[..., None], raw, jnp.nan)
 
-    def resolved(changes: Values, chains: Array) -> Values:
-        return run(changes, chains).resolved
+    def resolved(changes: Values, chains: Array, subjects: Array) -> Values:
+        return run(changes, chains, jax.tree.map(lambda part: jnp.asarray(part)[subjects], bound.own)).resolved
 
-    return Runner(compiled(responses), compiled(resolved))
+    return Runner(compiled(responses, ON_ONE_CORE), compiled(resolved, ON_ONE_CORE))
 
 
 class Observed(NamedTuple):

@@ -35,7 +35,9 @@ class Ridge:
         self._joint = joint
         own = {each.name: each for each in joint.unknowns if not each.shared}
         self._offset, self._gain = own.get("offset"), own.get("gain")
-        self.places = [each.place for each in own.values() if each.key or each is self._gain]
+        self.own_places = [each.place for each in own.values() if each.key]
+        """The model's own parameters."""
+        self.places = self.own_places + ([self._gain.place] if self._gain else [])
         """The parameters that lead along the ridge."""
         seen = joint.study.seen
         self._weights = seen / np.maximum(seen.sum(1, keepdims=True), 1)

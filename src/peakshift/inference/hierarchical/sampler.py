@@ -22,6 +22,8 @@ CHAINS = 4
 HEATS = (0.03, 0.1, 0.3, 0.6, 1.0, 1.0)
 """The first rounds temper the likelihood, so that a chain is not caught by the mode nearest its start."""
 SHORTEST_ROUND = 20
+FIRST_SURVEY = 3
+"""From this round on, each begins with a search for other modes."""
 GROWTH = 0.35
 LATE_GROWTH = 0.2
 """Once the chains are warm, so that they do not run long past convergence."""
@@ -32,6 +34,8 @@ WARM_UP = 150
 NEGLIGIBLE = 8.0
 """A gap in log posterior, to which the root of the number of subjects is added for its sampling error."""
 MOST_FOR_TUNING = 1200
+CARRYING = (0.1, 0.6)
+"""The least and the greatest share of sweeps with a Hamiltonian move, which pays only where data are weak."""
 SLIDING = (0.02, 0.6)
 """The least and the greatest share of sweeps that try each move along the ridge."""
 ACCEPTANCE = {"walk": (0.3, 1.0), "carry": (0.7, 0.4), "shift": (0.4, 0.7), "stretch": (0.4, 0.7)}
@@ -46,7 +50,7 @@ class CannotStart(Exception):
 
 
 class Sampler:
-    """Give `around` to sample only the subjects, under the group level and from the start that it holds.
+    """Give `around`, the draws of a similar posterior, to `resample` only the subjects under their group level.
 
     The chains are split into `teams`, which run side by side. Each keeps up to about `most_kept` draws.
     """
@@ -66,15 +70,17 @@ class Sampler:
         self._move_groups, self._ridge = around is None, ridge
         self._team_size = CHAINS // teams
         self._teams = []
+        known = [] if around is None else list(map(around.take, np.arange(around.size).reshape(CHAINS, -1).T))
         for child, chains in zip(seed.spawn(teams), np.split(np.arange(CHAINS), teams), strict=True):
             generator = np.random.default_rng(child)
-            start = self._start(generator) if around is None else around.take(chains)
+            start = known[-1].take(chains) if known else self._start(generator)
             self._teams.append(Team(target, population, start, generator, ridge))
-        self._kept = [joined([team.state for team in self._teams])]
+        self._kept = known or [joined([team.state for team in self._teams])]
         self._stride = 1
         self._steps: dict[str, Array] = {}
         self._informations: list[Array] = []
-        self.sweeps = self.rounds = self._restarted = 0
+        self.sweeps = self._restarted = 0
+        self.rounds = len(HEATS) if known else 0
 
     def _start(self, generator: np.random.Generator) -> State:
         state = self._population.draw(generator, self._team_size, shrink=0.5)
@@ -96,12 +102,27 @@ class Sampler:
 
     def advance(self, out_of_time: Callable[[], bool] = lambda: False) -> None:
         """Run one more round, or as much of it as there is time for."""
-        heat = HEATS[min(self.rounds, len(HEATS) - 1)]
         length = max(
             SHORTEST_ROUND, int((LATE_GROWTH if self.warm else GROWTH) * self.sweeps) * (self.rounds >= len(HEATS))
         )
         while length / self._stride + len(self._kept) > self._most_kept:
             self._kept, self._stride = self._kept[::-2][::-1], 2 * self._stride
+        new = self._round(length, out_of_time)
+        discarded = max(DISCARDED * self.sweeps, min(0.7 * self.sweeps, WARM_UP), self._restarted)
+        keep = len(new) // 2 if self.rounds < len(HEATS) else (self.sweeps - discarded) / self._stride
+        self._kept = (self._kept + new)[-max(int(keep), 1) :]
+        if self.sweeps > WARM_UP + SHORTEST_ROUND and not out_of_time():
+            self._rescue()
+
+    def resample(self, sweeps: int) -> State:
+        """The draws of `around` tune the first proposals, so that a short warm-up is enough."""
+        for length in (SHORTEST_ROUND, 2 * SHORTEST_ROUND):
+            self._kept += self._round(length)
+        self._kept = self._round(sweeps)
+        return self.draws()
+
+    def _round(self, length: int, out_of_time: Callable[[], bool] = lambda: False) -> list[State]:
+        heat = HEATS[min(self.rounds, len(HEATS) - 1)]
         with np.errstate(all="ignore"):
             tuning = self._tune(heat)
 
@@ -109,6 +130,8 @@ class Sampler:
             states: list[State] = []
             with np.errstate(all="ignore"):
                 team.retune(tuning, heat)
+                if self._ridge and self.rounds >= FIRST_SURVEY:
+                    team.survey(self._ridge)
                 while len(states) * self._stride < length:
                     for _ in range(self._stride):
                         team.sweep(self._move_groups)
@@ -120,11 +143,7 @@ class Sampler:
         new = [joined(list(states)) for states in zip(*side_by_side(run, self._teams), strict=False)]
         self.sweeps += len(new) * self._stride
         self.rounds += 1
-        discarded = max(DISCARDED * self.sweeps, min(0.7 * self.sweeps, WARM_UP), self._restarted)
-        keep = len(new) // 2 if self.rounds < len(HEATS) else (self.sweeps - discarded) / self._stride
-        self._kept = (self._kept + new)[-max(int(keep), 1) :]
-        if self._move_groups and self.sweeps > WARM_UP + SHORTEST_ROUND and not out_of_time():
-            self._rescue()
+        return new
 
     def _rescue(self) -> None:
         """Move a chain that sits in a mode of negligible mass to where the best one is, and warm up again.
@@ -171,7 +190,9 @@ class Sampler:
         self._resize("walk", len(population.group), 1.5 / np.sqrt(len(draws.subjects)))
         self._resize("carry", len(rows), 0.5)
         roots, slides = self._inverse_mass_roots(rows), self._tune_slides(draws)
-        return Tuning(approximation, mixture, rows, roots, dict(self._steps), slides)
+        slack = population.slack(draws)
+        carried = float(np.clip(CARRYING[0] * slack.max(), *CARRYING)) if mixture else 2 * CARRYING[0]
+        return Tuning(approximation, mixture, slack, carried, rows, roots, dict(self._steps), slides)
 
     def _tune_slides(self, draws: State) -> dict[tuple[str, int], float]:
         """Slides pay where data are weak: where they go further than a draw with the subjects held still."""

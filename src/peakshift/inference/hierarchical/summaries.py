@@ -14,7 +14,6 @@ from arviz_stats.base import array_stats
 from peakshift.inference.hierarchical.convergence import mixing
 from peakshift.inference.hierarchical.fitting import Sampled
 from peakshift.inference.hierarchical.layout import Unknown
-from peakshift.inference.hierarchical.population import State
 from peakshift.inference.hierarchical.sandwich import widened
 from peakshift.inference.hierarchical.study import aliases
 from peakshift.runtime import Array
@@ -68,12 +67,7 @@ class Parameters:
     @cached_property
     def typical(self) -> dict[str, Array]:
         """(draws, groups): the value of a subject at the middle of each group."""
-        return self._typical_in(self.fit.draws)
-
-    def _typical_in(self, draws: State) -> dict[str, Array]:
-        firsts = np.unique(self.study.group, return_index=True)[1]
-        values = self.joint.values(self.joint.typical(draws))
-        return {name: value[:, firsts] for name, value in values.items()}
+        return self.joint.typical(self.fit.draws)
 
     def _step(self, unknown: Unknown) -> float:
         """What one unit of the sampled number is on the parameter's scale; if linear, in its own unit."""
@@ -127,7 +121,7 @@ class Parameters:
 
     def differences(self) -> list[dict[str, Any]]:
         groups, rows = self.study.groups, []
-        robust = self._typical_in(widened(self.joint.population, self.fit.draws)) if len(groups) > 1 else {}
+        robust = self.joint.typical(widened(self.joint.population, self.fit.draws)) if len(groups) > 1 else {}
         for name, values in self.own.items():
             centred = [
                 values[:200, self.study.group == index] - self.typical[name][:200, [index]]
