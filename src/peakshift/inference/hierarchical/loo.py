@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -47,14 +48,19 @@ class _Mixed:
     target: Target
     log_weights: Array
 
-    def log_mixture(self, pointwise: Array) -> Array:
-        terms = self.log_weights - pointwise
+    def log_mixture(self, pointwise: Array, subjects: Array) -> Array:
+        terms = self.log_weights[subjects] - pointwise[:, subjects]
         top = np.maximum(terms.max(-1, keepdims=True), 0)
         return top + np.log(np.exp(terms - top).sum(-1, keepdims=True) + np.exp(-top))
 
+    @cached_property
+    def concerned(self) -> Array:
+        return np.flatnonzero(np.isfinite(self.log_weights).any(1))
+
     def pointwise(self, subjects: Array, shared: Array) -> Array:
-        pointwise = self.target.pointwise(subjects, shared)
-        return pointwise + self.log_mixture(pointwise) / pointwise.shape[-1]
+        pointwise = self.target.pointwise(subjects, shared).copy()
+        pointwise[:, self.concerned] += self.log_mixture(pointwise, self.concerned) / pointwise.shape[-1]
+        return pointwise
 
     def with_slopes(self, subjects: Array, shared: Array) -> tuple[Array, Array, Array]:
         raise NotImplementedError("the group level is held still")
@@ -126,9 +132,8 @@ def cross_validate(
         sweeps = MIXTURE_SWEEPS[1] if stage else int(np.clip(SWEEPS_EACH * doubtful.sum(), *MIXTURE_SWEEPS))
         sampled = thinned(Sampler(mixed, population, child, teams=teams, around=still).resample(sweeps), each)
         densities = _densities(target, sampled, batch)
-        wholes = -mixed.log_mixture(densities)[..., 0]
-        for subject in np.flatnonzero(doubtful.any(1)).tolist():
-            slots, whole = np.flatnonzero(doubtful[subject]), wholes[:, subject]
+        for subject in mixed.concerned:
+            slots, whole = np.flatnonzero(doubtful[subject]), -mixed.log_mixture(densities, subject)[:, 0]
             held, drawn = (tuple(part[..., subject] for part in level) for level in levels)
             whole = whole + _towards_others(sampled.subjects[..., subject], whole, held, drawn)
             without = whole[:, None] - densities[:, subject, slots]
