@@ -1,4 +1,4 @@
-"""Whether hierarchical intervals hold what they claim: on simulated data, and on halves of a real group.
+"""Whether hierarchical intervals hold what they claim: on simulated data, and on a real group.
 
 python -m benchmarks.calibration [DATA_SETS [SPLITS]]
 """
@@ -15,13 +15,12 @@ from benchmarks.sampler import ANALYSES, DATA, joint_of
 from benchmarks.timing import print_table
 from peakshift import Experiment
 from peakshift.inference.hierarchical.convergence import mixing
-from peakshift.inference.hierarchical.fitting import Sampled, sample, sampler_of
+from peakshift.inference.hierarchical.fitting import Sampled, sampler_of
 from peakshift.inference.hierarchical.moves import group_level
 from peakshift.inference.hierarchical.population import PINNED
 from peakshift.inference.hierarchical.predictive import Predictive
 from peakshift.inference.hierarchical.summaries import Parameters, interval
 
-BUDGET = 120
 SWEEPS = 700
 GROUPS = 6
 SUBJECTS = 6
@@ -82,16 +81,21 @@ def covered(draws, truth):
     return (found["low"] <= truth) & (truth <= found["high"])
 
 
+def drawn(joint, sweeps):
+    """Every run has this length, and every run counts: dropping hard ones would flatter."""
+    sampler = sampler_of(joint)
+    while sampler.sweeps < sweeps:
+        sampler.advance()
+    return sampler.draws()
+
+
 def simulated(name, count):
-    """Each group has its own draw from the priors. Every run counts: dropping hard ones would flatter."""
+    """Each group has its own draw from the priors."""
     start, joint = time.process_time(), template(*CASES[name])
     groups, halfway, subjects, mixed = [], [], [], []
     for number in range(count):
         rehearsed, truth = rehearsal(joint, np.random.default_rng(number))
-        sampler = sampler_of(rehearsed)
-        while sampler.sweeps < SWEEPS:
-            sampler.advance()
-        state = sampler.draws()
+        state = drawn(rehearsed, SWEEPS)
         draws, true = group_level(state), group_level(truth)[:, 0]
         real = draws.std(1) > 100 * PINNED
         groups.append(covered(draws, true)[real])
@@ -102,27 +106,47 @@ def simulated(name, count):
     return name, np.size(groups), f"{np.mean(mixed):.1%}", *map(share, (groups, halfway, subjects)), seconds
 
 
-def halves(count):
+def excludes_zero(rows):
+    return [row["low"] > 0 or row["high"] < 0 for row in rows]
+
+
+def halves(design, table, generator):
+    people, training = table["subj"].unique(), ["12 plus+, 12 minus-"]
+    first = generator.permutation(people)[: len(people) // 2]
+    split = table.assign(group=np.where(table["subj"].isin(first), "a", "b"))
+    parameters = fitted(design.replace(groups={"a": training, "b": training}), split)
+    return parameters.fit.draws, {
+        "halves: parameters": parameters.differences(),
+        "halves: parameters, not widened": [interval(each[:, 0] - each[:, 1]) for each in parameters.typical.values()],
+        "halves: measures": Predictive(parameters.fit).differences(parameters.rope),
+    }
+
+
+def random_covariate(design, table, generator):
+    people = pd.factorize(table["subj"])[0]
+    effects = dict.fromkeys(["shift", "width_near", "width_far", "offset", "gain", "noise"], "trait")
+    design = design.replace(groups={"differential": ["12 plus+, 12 minus-"]}, hierarchical={"effects": effects})
+    parameters = fitted(design, table.assign(trait=generator.normal(size=people.max() + 1)[people]))
+    plain = [interval(each.draws) for each in parameters.quantities if each.quantity not in ("typical", "spread")]
+    return parameters.fit.draws, {"covariate: effects": parameters.effects(), "covariate: not widened": plain}
+
+
+def fitted(design, table):
+    joint = joint_of(design, table)
+    return Parameters(Sampled(joint, drawn(joint, 2 * SWEEPS)))
+
+
+def false_alarms(check, count):
     table = pd.read_csv(DATA / "lee-colour" / "NSW19-Data.csv").query("group == 'differential'")
-    training = ["12 plus+, 12 minus-"]
-    design = Experiment.load(ANALYSES / "colours.toml").replace(groups={"a": training, "b": training})
-    people, found = table["subj"].unique(), {"parameters": [], "measures": []}
-    start, converged = time.process_time(), 0
-    for number in range(count):
-        first = np.random.default_rng(number).permutation(people)[: len(people) // 2]
-        joint = joint_of(design, table.assign(group=np.where(table["subj"].isin(first), "a", "b")))
-        posterior = sample(joint, BUDGET)
-        converged += posterior.converged
-        parameters = Parameters(fit := Sampled(joint, posterior.draws, posterior))
-        for kind, rows in zip(
-            found, (parameters.differences(), Predictive(fit).differences(parameters.rope)), strict=True
-        ):
-            found[kind].append([row["low"] > 0 or row["high"] < 0 for row in rows])
-    seconds = f"{time.process_time() - start:.0f}"
-    yield f"{converged} of {count}", *map(share, found.values()), seconds
+    design = Experiment.load(ANALYSES / "colours.toml")
+    draws, found = zip(*(check(design, table, np.random.default_rng([1, n])) for n in range(count)), strict=True)
+    mixed = np.mean([mixing(group_level(each), tails=False).rhat <= 1.05 for each in draws])
+    for kind in found[0]:
+        hits = [excludes_zero(each[kind]) for each in found]
+        yield kind, f"{mixed:.1%}", f"{sum(map(sum, hits))} of {sum(map(len, hits))}", share(hits)
 
 
-def main(data_sets=6, splits=28):
+def main(data_sets=6, splits=50):
     with threadpool_limits(1):
         if data_sets:
             print(f"Coverage on {data_sets} data sets from the priors, each of {GROUPS} groups of {SUBJECTS}")
@@ -139,8 +163,9 @@ def main(data_sets=6, splits=28):
                 (simulated(name, data_sets) for name in CASES),
             )
         if splits and DATA.is_dir():
-            print("\nRandom halves of NSW19 differential: the share of 95% HDIs of a difference that exclude 0")
-            print_table(["converged", "parameters", "measures", "CPU s"], halves(splits))
+            print("\nNSW19 differential, in random halves or with a random covariate: 95% HDIs that exclude 0")
+            rows = (row for check in (halves, random_covariate) for row in false_alarms(check, splits))
+            print_table(["check", "R-hat ≤ 1.05", "exclude 0", "share"], rows)
         elif splits:
             print(f"\nThe published data are not in {DATA}; set PEAKSHIFT_DATA for the random halves.")
 

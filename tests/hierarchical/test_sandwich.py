@@ -20,3 +20,19 @@ def test_a_mean_is_widened_to_what_the_subjects_show_and_never_narrowed(assumed_
     found = widened(Population.plain(np.zeros(SUBJECTS, int), [1.0]), draws).coefficients
     assert found.std() == pytest.approx(expected_sd / np.sqrt(SUBJECTS), rel=0.06)
     assert np.median(found) == pytest.approx(np.median(means))
+
+
+def test_an_effect_gets_the_error_of_a_regression_with_unequal_scatter():
+    random, group = np.random.default_rng(2), np.arange(SUBJECTS) % 2
+    trait = random.normal(size=(SUBJECTS, 1))
+    population = Population(group, trait, np.ones((1, 1)), np.ones(1))
+    values, design = 2 * trait[:, 0] * random.normal(size=SUBJECTS), population.design
+    bread = np.linalg.inv(design.T @ design)
+    best = bread @ design.T @ values
+    white = np.sqrt((((values - design @ best) * (bread @ design.T)[2]) ** 2).sum())  # White's (1980) estimate
+
+    coefficients = random.multivariate_normal(best, bread, (1, DRAWS))
+    subjects = np.broadcast_to(values, (1, DRAWS, SUBJECTS))
+    found = widened(population, State(subjects, coefficients, np.ones((1, DRAWS, 2)), np.zeros((0, DRAWS))))
+    assert found.coefficients[..., 2].std() == pytest.approx(white, rel=0.06)
+    assert white > 2 * coefficients[..., 2].std()

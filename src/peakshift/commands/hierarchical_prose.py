@@ -146,6 +146,8 @@ def methods(result: HierarchicalFit) -> str:
     depends = "".join(f" {name} depended on {listing(columns)}." for name, columns in study.effects.items() if columns)
     failed = [label for label, fit in result.fits.items() if not fit.converged]
     unmet = f" This was not reached for {listing(failed)}, which we did not compare." if failed else ""
+    tested = ["differences between groups' parameters"] * (len(study.groups) > 1) + ["effects"] * bool(depends)
+    widening = f" We widened {' and '.join(tested)} to sandwich standard errors where those were larger."
     ess = study.spec.ess
     return (
         f"We fitted {listing(list(result.fits))} to {len(study.rows):,} responses of {len(study.subjects):,}"
@@ -160,7 +162,5 @@ def methods(result: HierarchicalFit) -> str:
         f" {convergence.SUBJECT_SHARE * ess:.0f} (Vehtari et al., 2021).{unmet} Predictive density was"
         " estimated by PSIS-LOO (Vehtari et al., 2017), and by mixture importance sampling (Silva & Zanella,"
         " 2024) for responses where that failed; standard errors allow for clustering by subject."
-        " We report posterior medians and 95% highest-density intervals."
-        + " Differences between groups' parameters were widened to sandwich standard errors where those were larger."
-        * (len(study.groups) > 1)
+        f" We report posterior medians and 95% highest-density intervals.{widening * bool(tested)}"
     )

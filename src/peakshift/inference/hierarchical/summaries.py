@@ -14,6 +14,7 @@ from arviz_stats.base import array_stats
 from peakshift.inference.hierarchical.convergence import mixing
 from peakshift.inference.hierarchical.fitting import Sampled
 from peakshift.inference.hierarchical.layout import Unknown
+from peakshift.inference.hierarchical.population import State
 from peakshift.inference.hierarchical.sandwich import widened
 from peakshift.inference.hierarchical.study import aliases
 from peakshift.runtime import Array
@@ -77,8 +78,11 @@ class Parameters:
         multiples = prior.value(self.fit.draws.coefficients[unknown.place, :, : len(self.study.groups)])
         return prior.sd * float(np.median(self.typical[unknown.name] / multiples))
 
-    def _effects(self) -> Iterator[Quantity]:
-        coefficients = self.fit.draws.coefficients
+    @cached_property
+    def _widened(self) -> State:
+        return widened(self.joint.population, self.fit.draws)
+
+    def _effects(self, coefficients: Array) -> Iterator[Quantity]:
         for unknown, term, within, place in self.joint.effects:
             name, prior, step = unknown.name, unknown.prior, self._step(unknown)
             if not within:
@@ -96,7 +100,7 @@ class Parameters:
                 spread = self._step(each) * self.fit.draws.spreads[each.place, :, index]
                 found.append(Quantity(each.name, "typical", group, "own unit", self.typical[each.name][:, index]))
                 found.append(Quantity(each.name, "spread", group, each.prior.link, spread))
-        return [*found, *self._effects()]
+        return [*found, *self._effects(self.fit.draws.coefficients)]
 
     def estimates(self) -> pd.DataFrame:
         table = pd.DataFrame(self.quantities)
@@ -121,7 +125,7 @@ class Parameters:
 
     def differences(self) -> list[dict[str, Any]]:
         groups, rows = self.study.groups, []
-        robust = self.joint.typical(widened(self.joint.population, self.fit.draws)) if len(groups) > 1 else {}
+        robust = self.joint.typical(self._widened) if len(groups) > 1 else {}
         for name, values in self.own.items():
             centred = [
                 values[:200, self.study.group == index] - self.typical[name][:200, [index]]
@@ -145,7 +149,7 @@ class Parameters:
         return [
             {"parameter": name, "term": term, "group": group, "scale": scale}
             | judge(draws, self.rope(name, (-spreads[name], spreads[name]), term.partition(" (")[0]))
-            for name, term, group, scale, draws in self._effects()
+            for name, term, group, scale, draws in self._effects(self._widened.coefficients)
         ]
 
     def priors(self) -> list[dict[str, Any]]:
