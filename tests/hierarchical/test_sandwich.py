@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from peakshift.inference.hierarchical.population import Population, State
-from peakshift.inference.hierarchical.sandwich import widened
+from peakshift.inference.hierarchical.sandwich import Sandwich
 
 SUBJECTS, DRAWS = 50, 4000
 
@@ -17,7 +17,7 @@ def test_a_mean_is_widened_to_what_the_subjects_show_and_never_narrowed(assumed_
     means = random.normal(3, assumed_sd / np.sqrt(SUBJECTS), (1, DRAWS, 1))
     subjects = np.broadcast_to(values, (1, DRAWS, SUBJECTS))
     draws = State(subjects, means, np.full(means.shape, assumed_sd), np.zeros((0, DRAWS)))
-    found = widened(Population.plain(np.zeros(SUBJECTS, int), [1.0]), draws).coefficients
+    found = Sandwich(Population.plain(np.zeros(SUBJECTS, int), [1.0]), draws).coefficients(draws).coefficients
     assert found.std() == pytest.approx(expected_sd / np.sqrt(SUBJECTS), rel=0.06)
     assert np.median(found) == pytest.approx(np.median(means))
 
@@ -33,6 +33,20 @@ def test_an_effect_gets_the_error_of_a_regression_with_unequal_scatter():
 
     coefficients = random.multivariate_normal(best, bread, (1, DRAWS))
     subjects = np.broadcast_to(values, (1, DRAWS, SUBJECTS))
-    found = widened(population, State(subjects, coefficients, np.ones((1, DRAWS, 2)), np.zeros((0, DRAWS))))
+    draws = State(subjects, coefficients, np.ones((1, DRAWS, 2)), np.zeros((0, DRAWS)))
+    found = Sandwich(population, draws).coefficients(draws)
     assert found.coefficients[..., 2].std() == pytest.approx(white, rel=0.06)
     assert white > 2 * coefficients[..., 2].std()
+
+
+@pytest.mark.parametrize(("sign", "expected_sd"), [(1, 2.0), (-1, 2**0.5)], ids=["sum", "difference"])
+def test_a_measure_is_widened_for_parameters_that_go_together(sign, expected_sd):
+    """Each subject's two parameters are equal, though the model takes them to be independent."""
+    random = np.random.default_rng(3)
+    values = random.normal(size=SUBJECTS)
+    subjects = np.broadcast_to((values - values.mean()) / values.std(), (2, DRAWS, SUBJECTS))
+    means = random.normal(0, SUBJECTS**-0.5, (2, DRAWS, 1))
+    draws = State(subjects, means, np.ones(means.shape), np.zeros((0, DRAWS)))
+    sandwich = Sandwich(Population.plain(np.zeros(SUBJECTS, int), [1.0, 1.0]), draws)
+    found = sandwich.widened(7 + means[0, :, 0] + sign * means[1, :, 0], draws, [0])
+    assert found.std() == pytest.approx(expected_sd / np.sqrt(SUBJECTS), rel=0.06)

@@ -146,7 +146,7 @@ def methods(result: HierarchicalFit) -> str:
     depends = "".join(f" {name} depended on {listing(columns)}." for name, columns in study.effects.items() if columns)
     failed = [label for label, fit in result.fits.items() if not fit.converged]
     unmet = f" This was not reached for {listing(failed)}, which we did not compare." if failed else ""
-    tested = ["differences between groups' parameters"] * (len(study.groups) > 1) + ["effects"] * bool(depends)
+    tested = [name for name in ("differences", "effects") if len(getattr(result, name))]
     widening = f" We widened {' and '.join(tested)} to sandwich standard errors where those were larger."
     ess = study.spec.ess
     return (

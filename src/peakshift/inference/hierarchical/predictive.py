@@ -15,6 +15,7 @@ from peakshift.inference.hierarchical.convergence import thinned
 from peakshift.inference.hierarchical.fitting import Sampled, seed_of
 from peakshift.inference.hierarchical.population import State, in_batches
 from peakshift.inference.hierarchical.sampler import CHAINS
+from peakshift.inference.hierarchical.sandwich import Sandwich
 from peakshift.inference.hierarchical.study import Study
 from peakshift.inference.hierarchical.summaries import MASS, interval, judge, usual_rope
 from peakshift.measures.indices import MEASURES, measure
@@ -26,6 +27,8 @@ NUMBERS_AT_ONCE = 2_000_000
 STRETCHES = 12
 DEFINED = 0.95
 """A measure is reported if this share of the draws have it."""
+STEPPED = ("peak", "peak_shift")
+"""These fall on the test stimuli, so their draws cannot be stretched."""
 
 
 def stretches(study: Study) -> pd.DataFrame:
@@ -120,12 +123,16 @@ class Predictive:
         return places.pop() if len(places) == 1 else np.nan
 
     @cached_property
+    def _measured(self) -> State:
+        return thinned(self.fit.draws, MEASURE_DRAWS // CHAINS)
+
+    @cached_property
     def gradients(self) -> list[Gradient]:
         problem, study, axis = self.problem, self.study, self.problem.axis
         if axis is None:
             return []
         generator = np.random.default_rng(seed_of(self.joint, 3))
-        draws = self.joint.population.represented(generator, thinned(self.fit.draws, MEASURE_DRAWS // CHAINS))
+        draws = self.joint.population.represented(generator, self._measured)
         means = np.concatenate([self._averages["cells"](mean) for _, mean, _ in self._expected(draws)])
         fitted = study.rows.assign(fitted=self._replicated[1][study.where])
         own = fitted.groupby(["subject_index", "cell"])["fitted"].mean()
@@ -158,7 +165,7 @@ class Predictive:
 
     def differences(self, rope: Callable[[str, tuple[float, float]], tuple[float, float]]) -> list[dict[str, Any]]:
         """Between groups within a block, and between blocks within a group."""
-        rows = []
+        rows, sandwich = [], Sandwich(self.joint.population, self.fit.draws)
         for first, second in combinations(self.gradients, 2):
             if first.block == second.block:
                 contrast = f"{first.group} − {second.group}" + "".join(f", in {each}" for each in first.block.values())
@@ -166,9 +173,13 @@ class Predictive:
                 contrast = f"block {first.block['block']} − {second.block['block']}, in {first.group}"
             else:
                 continue
+            groups = {self.study.groups.index(each.group) for each in (first, second)}
             for name in (name for name in first.population if name in second.population):
                 difference = first.population[name] - second.population[name]
+                difference = difference[defined := np.isfinite(difference)]
+                if name not in STEPPED:
+                    difference = sandwich.widened(difference, self._measured.take(defined), groups)
                 scatter = [each.subjects[name] - np.nanmedian(each.population[name]) for each in (first, second)]
-                found = judge(difference[np.isfinite(difference)], rope(name, usual_rope(np.concatenate(scatter))))
+                found = judge(difference, rope(name, usual_rope(np.concatenate(scatter))))
                 rows.append({"contrast": contrast, "quantity": name, **found})
         return rows

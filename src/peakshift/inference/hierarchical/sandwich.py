@@ -1,10 +1,12 @@
-"""Widens groups' means and covariates' effects where subjects vary more than the model allows.
+"""Widens what is said of groups where subjects vary more than the model allows.
 
 Real subjects are neither normal nor independent in their parameters, and the posterior of a group's mean is then
 narrower than its variation from sample to sample. The sandwich estimate of that variation needs no such assumption.
 """
 
 from __future__ import annotations
+
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -15,25 +17,40 @@ from peakshift.runtime import Array
 DRAWS_FOR_SCORES = 250  # from each chain
 
 
-def stretches(population: Population, draws: State) -> Array:
-    """(parameters, groups + covariates): the sandwich standard error of each coefficient over its posterior SD."""
-    some = thinned(draws, DRAWS_FOR_SCORES)
-    mean, sd = population.expected(some)
-    z = (some.subjects - mean) / sd
-    # The slopes of each subject's marginal log likelihood in their mean and log spread (Fisher's identity).
-    by_mean, by_spread = (z / sd).mean(1), (z**2 - 1).mean(1)
-    variances = np.zeros((len(z), population.design.shape[1]))
-    for group in range(population.groups):
-        inside, columns = population.group == group, [group, *range(population.groups, variances.shape[1])]
-        by_coefficients = population.design[inside][:, columns].T[:, None] * by_mean[:, inside]
-        scores = np.concatenate([*by_coefficients, by_spread[:, inside]])
-        unknowns = [*(draws.coefficients[..., column] for column in columns), np.log(draws.spreads[..., group])]
-        influences = np.cov(np.concatenate(unknowns))[: -len(z)] @ (scores - scores.mean(1, keepdims=True))
-        variances[:, columns] += (influences**2).sum(1).reshape(len(columns), -1).T
-    return np.sqrt(variances / draws.coefficients.var(1))
+class Sandwich:
+    def __init__(self, population: Population, draws: State) -> None:
+        self._population = population
+        some = thinned(draws, DRAWS_FOR_SCORES)
+        mean, sd = population.expected(some)
+        z = (some.subjects - mean) / sd
+        # The slopes of each subject's marginal log likelihood in their mean and log spread (Fisher's identity).
+        self._by_mean, self._by_spread = (z / sd).mean(1), (z**2 - 1).mean(1)
 
+    def _variance(self, quantities: Array, draws: State, group: int) -> Array:
+        """The summed squares of the pull that each of the group's subjects has on each quantity."""
+        population = self._population
+        inside, columns = population.group == group, [group, *range(population.groups, population.design.shape[1])]
+        by_coefficients = population.design[inside][:, columns].T[:, None] * self._by_mean[:, inside]
+        scores = np.concatenate([*by_coefficients, self._by_spread[:, inside]])
+        unknowns = np.concatenate([*(draws.coefficients[..., k] for k in columns), np.log(draws.spreads[..., group])])
+        covariance = quantities @ (unknowns - unknowns.mean(1, keepdims=True)).T / draws.size
+        return ((covariance @ (scores - scores.mean(1, keepdims=True))) ** 2).sum(-1)
 
-def widened(population: Population, draws: State) -> State:
-    """Never narrower than the posterior, since with few subjects the sandwich is itself too narrow."""
-    extra = np.fmax(stretches(population, draws), 1) - 1
-    return draws.shifted(extra[:, None] * (draws.coefficients - np.median(draws.coefficients, axis=1, keepdims=True)))
+    def widened(self, quantities: Array, draws: State, groups: Iterable[int]) -> Array:
+        """Quantities that follow from `draws`, along their last axis, and rest on the subjects of these groups.
+
+        They are never narrowed, since with few subjects the sandwich is itself too narrow.
+        """
+        distances = quantities - np.median(quantities, -1, keepdims=True)
+        variance = sum(self._variance(distances, draws, group) for group in groups)
+        extra = np.sqrt(np.maximum(variance / np.maximum(distances.var(-1), 1e-300), 1)) - 1
+        return quantities + extra[..., None] * distances
+
+    def coefficients(self, draws: State) -> State:
+        """With the groups' means and the covariates' effects widened."""
+        groups = range(self._population.groups)
+        columns = [
+            self.widened(each, draws, [column] if column in groups else groups)
+            for column, each in enumerate(np.moveaxis(draws.coefficients, -1, 0))
+        ]
+        return draws._replace(coefficients=np.stack(columns, -1))

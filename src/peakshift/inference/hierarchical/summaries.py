@@ -15,7 +15,7 @@ from peakshift.inference.hierarchical.convergence import mixing
 from peakshift.inference.hierarchical.fitting import Sampled
 from peakshift.inference.hierarchical.layout import Unknown
 from peakshift.inference.hierarchical.population import State
-from peakshift.inference.hierarchical.sandwich import widened
+from peakshift.inference.hierarchical.sandwich import Sandwich
 from peakshift.inference.hierarchical.study import aliases
 from peakshift.runtime import Array
 
@@ -80,7 +80,7 @@ class Parameters:
 
     @cached_property
     def _widened(self) -> State:
-        return widened(self.joint.population, self.fit.draws)
+        return Sandwich(self.joint.population, self.fit.draws).coefficients(self.fit.draws)
 
     def _effects(self, coefficients: Array) -> Iterator[Quantity]:
         for unknown, term, within, place in self.joint.effects:
