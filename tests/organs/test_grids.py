@@ -84,3 +84,25 @@ def test_a_fit_goes_no_narrower_than_the_grid_resolves_and_reports_what_it_used(
     np.testing.assert_allclose(widths[:3], 0.7 * 200 / 60)
     np.testing.assert_allclose(raw[[0, 1]], raw[[1, 2]])
     assert not np.allclose(raw[2], raw[3])
+
+
+@pytest.mark.parametrize(("width", "floored"), [(0.8, True), (6, False)])
+def test_both_fits_say_when_the_data_call_for_narrower_tuning_than_the_floor(width, floored):
+    tested, random = np.arange(40.0, 61), np.random.default_rng(0)
+    columns = {"subject": "id", "response": "y", "stimulus": {"x": "x"}}
+    design = experiment({"x": LINE}, {}, tested.tolist(), data=columns, models={"overlap": {}})
+    design = design.replace(hierarchical={"ess": 100})
+    true = peakshift.simulate(design.replace(senses={"width": width})).gradients.groupby("x")["response"].mean()
+    data = pd.concat(
+        pd.DataFrame({"id": id, "x": tested, "y": true.to_numpy() / np.ptp(true) + random.normal(0, 0.05, len(true))})
+        for id in range(5)
+    )
+    assert ("cut off there" in " ".join(peakshift.fit(design, data, hierarchical=True).answer())) == floored
+    plane = design.replace(
+        dimensions={"x": LINE, "z": LINE},
+        stimuli={"plus": {"x": 50, "z": 50}, "minus": {"x": 40, "z": 50}},
+        test={"x": tested.tolist(), "z": 50},
+        data=columns | {"stimulus": {"x": "x", "z": "z"}},
+    )
+    note = peakshift.fit(plane, data.assign(z=50)).estimates.set_index("parameter").loc["senses.width", "note"]
+    assert (note == "on its lower bound") == floored

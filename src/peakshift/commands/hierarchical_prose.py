@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 import pandas as pd
@@ -11,6 +12,7 @@ from peakshift.inference.hierarchical import convergence
 from peakshift.inference.hierarchical.comparison import is_clear
 from peakshift.inference.hierarchical.sampler import CHAINS
 from peakshift.inference.hierarchical.study import Study
+from peakshift.inference.hierarchical.summaries import Parameters
 
 if TYPE_CHECKING:
     from peakshift.commands.hierarchical_result import HierarchicalFit
@@ -131,6 +133,16 @@ def cautions(result: HierarchicalFit) -> list[str]:
     if resumed := [label for label, fit in result.fits.items() if fit.resumed]:
         sentences.append(f"Taken from an interrupted run: {listing(resumed)}.")
     return sentences
+
+
+def floors(models: Mapping[str, Parameters]) -> list[str]:
+    floored = [f"{label}'s {name}" for label, parameters in models.items() for name in parameters.floored()]
+    if not floored:
+        return []
+    return [
+        "A group's typical value may be narrower than the receptors resolve, and is cut off there:"
+        f" {listing(floored)}. Give [senses] more `receptors`, or a cochlea a greater `density`."
+    ]
 
 
 def methods(result: HierarchicalFit) -> str:

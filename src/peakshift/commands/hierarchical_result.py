@@ -199,6 +199,7 @@ class HierarchicalFit(Sampling):
         return [
             *prose.findings(self),
             *prose.cautions(self),
+            *prose.floors(self._parameters),
             prose.likelihood(self.study),
             *self.study.notes,
             *self.problem.notes,
@@ -209,7 +210,7 @@ class HierarchicalFit(Sampling):
 
         ranked = self.comparison[self.comparison["converged"]]
         scores = {
-            row.model: f"R² {row.r2:z.2f}" + f", Δelpd {row.elpd_difference:.1f}" * (len(ranked) > 1)
+            row.model: f"R² {row.r2:z.2f}" + f", Δelpd {row.elpd_difference:z.1f}" * (len(ranked) > 1)
             for row in ranked.itertuples()
         }
         drawings = self._drawings(

@@ -259,7 +259,11 @@ def maximise(
     estimates = []
     for index, name in enumerate(names if intervals else ()):
         low, high, region = _interval(surface, float(solution.log_likelihood[0]), name, search=False)
-        note = _note(share[index], region[:, index], confounded[index]) if name in setup.free else ""
+        note = ""
+        if name in setup.free:
+            # Below the least that the receptors resolve, every share gives the same value.
+            floored = setup.free[name].least and values[name] == low and region[:, index].min() < 4 * EDGE
+            note = _note(0.0 if floored else share[index], region[:, index], confounded[index])
         if name == "gain":
             low, note = max(low, 0.0), "on its lower bound" if values[name] == 0 else ""
         estimates.append(Estimate(name, values[name], low, high, note))

@@ -70,6 +70,12 @@ class Parameters:
         """(draws, groups): the value of a subject at the middle of each group."""
         return self.joint.typical(self.fit.draws)
 
+    def floored(self) -> list[str]:
+        """The parameters for which a tail of some group's typical value lies on the least that can be resolved."""
+        limited = {name: self.typical[name] for name, number in self.joint.setup.free.items() if number.least}
+        tail = max(1, (1 - MASS) / 2 * self.fit.draws.size)
+        return [name for name, draws in limited.items() if (draws == draws.min()).sum(0).max() > tail]
+
     def _step(self, unknown: Unknown) -> float:
         """What one unit of the sampled number is on the parameter's scale; if linear, in its own unit."""
         prior = unknown.prior
