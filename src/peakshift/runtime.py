@@ -91,7 +91,7 @@ def compiled(function: Callable[..., Any], options: dict[str, Any] | None = None
 
     Floats and arrays among the arguments are data, so changing one never recompiles. Everything else
     (strings, integers, flags, models, functions) is structure, which the function may branch on.
-    Call it with `brief=True` where compiling would take longer than all of the running.
+    `options` go to the compiler. Call it with `brief=True` where compiling would take longer than all of the running.
     """
 
     def rebuild(data: list[Any], structure: tuple[Any, ...], tree: Any) -> Any:

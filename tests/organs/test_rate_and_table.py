@@ -2,6 +2,9 @@ import numpy as np
 import pytest
 from pytest import approx
 
+from peakshift.representations.curves import hill
+from peakshift.runtime import compiled
+
 TABLE = 'type = "table"\n'
 HEAT = 'heat = { kind = "quality", range = [0, 50] }\n'
 CURVES = TABLE + "table = { heat = [30, 10, 20, 20], a = [0, 1, 2, 4], b = [5, 0, 1, 1] }"
@@ -64,3 +67,10 @@ def test_stimuli_can_name_their_rows(sensed):
 )
 def test_bad_input_is_refused(refusal, settings, said):
     assert said in refusal(settings, {"a": "heat = 35"}, HEAT)
+
+
+def test_saturation_is_the_same_whether_its_exponent_is_compiled_in_or_not():
+    drives = np.array([-2.0, 0.0, 1e-9, 0.5, 2.0, 1e12])
+    expected = [0, 0, 5e-10, 0.2, 0.5, 1]
+    np.testing.assert_allclose(compiled(lambda q: hill(q, 2.0, 1.0))(drives), expected, rtol=1e-9)
+    np.testing.assert_allclose(compiled(hill)(drives, 2.0, 1.0), expected, rtol=1e-9)
