@@ -14,6 +14,53 @@ from peakshift.runtime import Array, jax, jnp, precise
 
 TUNING = 60
 ACCEPTANCE = 0.8
+WARM_UP = 300
+"""Iterations. BlackJAX's default is 1,000."""
+
+
+class WholePosterior:
+    """Every unknown at once, as a general sampler takes it: a position is a State on unbounded scales."""
+
+    def __init__(self, joint: Joint, centred: bool) -> None:
+        self._joint, self._population, self._centred = joint, joint.population, centred
+
+    def position_of(self, state: State) -> State:
+        mean, sd = self._population.expected(state)
+        subjects = state.subjects if self._centred else (state.subjects - mean) / sd
+        coefficients = state.coefficients / self._population.coefficient_sd
+        return State(subjects, coefficients, np.log(state.spreads), state.shared)
+
+    def state_at(self, position: State) -> State:
+        coefficients = position.coefficients * self._population.coefficient_sd
+        state = position._replace(coefficients=coefficients, spreads=jnp.exp(position.spreads))
+        mean, sd = self._population.expected(state)
+        return state if self._centred else state._replace(subjects=mean + sd * position.subjects)
+
+    def log_density(self, position: State) -> Array:
+        from jax.scipy.stats import gamma, norm
+
+        population, state = self._population, self.state_at(position)
+        scale = population.expected_spread[:, None, None] / SPREAD_SHAPE
+        parts = [
+            gamma.logpdf(state.spreads, SPREAD_SHAPE, scale=scale) + position.spreads,
+            norm.logpdf(position.subjects, *(population.expected(state) if self._centred else (0, 1))),
+            norm.logpdf(position.coefficients),
+            norm.logpdf(state.shared),
+            self._joint.traceable(state.subjects, state.shared),
+        ]
+        return sum(part.sum() for part in parts)
+
+
+def warm_up(joint: Joint, centred: bool) -> None:
+    """BlackJAX's own adaptation of one chain, from a start like ours, so that its cost can be counted."""
+    import blackjax
+
+    whole = WholePosterior(joint, centred)
+    start = whole.position_of(joint.population.draw(np.random.default_rng(0), 1, shrink=0.5))
+    with precise():
+        adaptation = blackjax.window_adaptation(blackjax.nuts, whole.log_density)
+        (state, _), _ = adaptation.run(jax.random.key(0), start, WARM_UP)
+        assert np.isfinite(np.asarray(state.logdensity))
 
 
 def nuts(joint: Joint, guide: State, centred: bool, seed: int = 0) -> Iterator[State]:
@@ -24,30 +71,9 @@ def nuts(joint: Joint, guide: State, centred: bool, seed: int = 0) -> Iterator[S
     import blackjax
     from blackjax.adaptation.step_size import dual_averaging_adaptation
     from jax.flatten_util import ravel_pytree
-    from jax.scipy.stats import gamma, norm
 
-    population = joint.population
-    scale, usual_spread = population.coefficient_sd, population.expected_spread[:, None, None]
-
-    def state_at(position: State) -> State:
-        state = position._replace(coefficients=position.coefficients * scale, spreads=jnp.exp(position.spreads))
-        mean, sd = population.expected(state)
-        return state if centred else state._replace(subjects=mean + sd * position.subjects)
-
-    def log_density(position: State) -> Array:
-        state = state_at(position)
-        parts = [
-            gamma.logpdf(state.spreads, SPREAD_SHAPE, scale=usual_spread / SPREAD_SHAPE) + position.spreads,
-            norm.logpdf(position.subjects, *(population.expected(state) if centred else (0, 1))),
-            norm.logpdf(position.coefficients),
-            norm.logpdf(state.shared),
-            joint.traceable(state.subjects, state.shared),
-        ]
-        return sum(part.sum() for part in parts)
-
-    mean, sd = population.expected(guide)
-    subjects = guide.subjects if centred else (guide.subjects - mean) / sd
-    positions = State(subjects, guide.coefficients / scale, np.log(guide.spreads), guide.shared)
+    whole = WholePosterior(joint, centred)
+    positions, log_density = whole.position_of(guide), whole.log_density
     begin, adapt, settle = dual_averaging_adaptation(ACCEPTANCE)
 
     @jax.jit
@@ -58,7 +84,7 @@ def nuts(joint: Joint, guide: State, centred: bool, seed: int = 0) -> Iterator[S
         current, report = blackjax.nuts(log_density, size, variances).step(key, current)
         adapted = adapt(tuning, report.acceptance_rate)
         tuning = jax.tree.map(lambda *pair: jnp.where(index < TUNING, *pair), adapted, tuning)
-        return current, tuning, state_at(current.position)
+        return current, tuning, whole.state_at(current.position)
 
     with precise():
         current = jax.jit(lambda start: blackjax.nuts.init(start, log_density))(positions.take([-1]))

@@ -16,7 +16,7 @@ import pandas as pd
 from arviz_stats.base import array_stats
 from threadpoolctl import threadpool_limits
 
-from benchmarks.reference import TUNING, nuts
+from benchmarks.reference import TUNING, WARM_UP, nuts, warm_up
 from benchmarks.timing import in_own_process, print_table
 from peakshift import Experiment
 from peakshift.inference.hierarchical.convergence import mixing
@@ -61,17 +61,21 @@ def race(name):
     start, draws = clock(), []
     while clock() - start < allowed:
         draws.append(next(chain))
-    their_seconds, theirs = compiling + clock() - start, group_level(joined(draws))
+    sampling, theirs = clock() - start, group_level(joined(draws))
+    start = clock()
+    warm_up(joint, centred)
+    warming = clock() - start
 
     our_ess, their_ess = mixing(ours, tails=False).ess, array_stats.ess(theirs[:, None])
     gaps = abs(ours.mean(1) - theirs.mean(1)) / (ours.std(1) * np.sqrt(1 / our_ess + 1 / their_ess))
-    rates = [(pick(our_ess) / our_seconds, pick(their_ess) / their_seconds) for pick in (np.min, np.median)]
-    return [
-        f"{name}, {model}",
-        f"{our_seconds:.0f}, {their_seconds:.0f}",
-        *(f"{our:.1f} / {their:.2f} = {our / their:.0f}" for our, their in rates),
-        f"{gaps.max():.1f}",
-    ]
+    rows = []
+    for parameter, pick in {"slowest": np.min, "median": np.median}.items():
+        our_rate, matching = pick(our_ess) / our_seconds, sampling * pick(our_ess) / pick(their_ess)
+        rates = (pick(our_ess) / (warming + matching), pick(their_ess) / (compiling + sampling))
+        found = (f"{rate:.2f}: {our_rate / rate:.1f}×" for rate in rates)
+        seconds = f"{our_seconds:.0f}; {warming:.0f} + {matching:.0f}"
+        rows.append([f"{name}, {model}", parameter, seconds, f"{our_rate:.1f}", *found, f"{gaps.max():.1f}"])
+    return rows
 
 
 def raced(name):
@@ -101,11 +105,12 @@ def main():
     if not DATA.is_dir():
         print(f"The published data are not in {DATA}; set PEAKSHIFT_DATA.")
         return
-    print("Effective draws per CPU second, ours / NUTS's. Both pay for compiling. Only ours pays for warm-up:")
-    print("NUTS is given its start and its metric from our posterior, and its step size for nothing.")
+    print(f"Effective draws per CPU second, with compiling. NUTS pays for {WARM_UP} iterations of one chain's warm-up,")
+    print("and for as many effective draws as ours has, at its rate when tuned from our posterior.")
+    print("In the column after that, it is spared the warm-up.")
     print_table(
-        ["analysis", "CPU s", "slowest parameter", "median parameter", "largest gap in means (MC errors)"],
-        map(raced, RACES),
+        ["analysis", "parameter", "CPU s", "ours", "NUTS", "NUTS, spared", "largest gap in means (MC errors)"],
+        (row for name in RACES for row in raced(name)),
     )
     print("\npeakshift fit --hierarchical --model blough --out, on yu-circles")
     header = ["subjects", "seed", "converged", "sweeps", "seconds", "CPU s", "MB"]

@@ -15,11 +15,20 @@ from peakshift.parameters import Values
 from peakshift.runtime import Array, jnp, side_by_side
 from peakshift.simulation.theory import Setup
 
-WORTH_TWO_CORES = 2500
-"""With fewer responses than this, the time goes on Python, which a second thread cannot share."""
-ACTIVATIONS_A_RESPONSE = 10  # so many cost as much as one response
+WORTH_TWO_CORES = 12_000
+"""With less `_work` than this, a second thread adds as much Python, which it cannot share, as it saves."""
 NUDGE = 1e-6
 RESOLVED_AT_ONCE = 100_000  # subjects × receptors
+
+
+def _work(study: Study, setup: Setup) -> float:
+    """Roughly, in trials of a delta rule on ten stimuli. Timing it would make the draws depend on the machine."""
+    theory = setup.theory
+    if theory.model.descriptive:
+        return study.seen.size
+    tens = len(theory.representation.members) / 10
+    learning = study.seen.size * max(tens, 1) * (1 + theory.model.size(theory.values)) / 2
+    return learning + len(study.seen) * len(setup.receptors) * tens
 
 
 class Joint:
@@ -27,9 +36,7 @@ class Joint:
 
     def __init__(self, study: Study, setup: Setup) -> None:
         self.study, self.setup = study, setup
-        activations = len(study.seen) * len(setup.receptors) * len(setup.theory.representation.members)
-        work = study.seen.size + (0 if setup.theory.model.descriptive else activations / ACTIVATIONS_A_RESPONSE)
-        self.teams = 2 if work >= WORTH_TWO_CORES else 1
+        self.teams = 2 if _work(study, setup) >= WORTH_TWO_CORES else 1
         self.batch = CHAINS // self.teams
         self.unknowns, self.fixed, self.effects, self.population = lay_out(study, setup, response_parameters(study))
         self._codes = study.codes(within=True)
