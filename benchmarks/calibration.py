@@ -118,7 +118,7 @@ def halves(design, table, generator):
     return parameters.fit.draws, {
         "halves: parameters": parameters.differences(),
         "halves: parameters, not widened": [interval(each[:, 0] - each[:, 1]) for each in parameters.typical.values()],
-        "halves: measures": Predictive(parameters.fit).differences(parameters.rope),
+        "halves: measures": Predictive(parameters.fit).differences(parameters),
     }
 
 

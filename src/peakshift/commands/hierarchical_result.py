@@ -174,7 +174,7 @@ class HierarchicalFit(Sampling):
             parameters = self._parameters[label]
             kinds = {
                 "parameter": parameters.differences(),
-                "measure": self._predictive[label].differences(parameters.rope),
+                "measure": self._predictive[label].differences(parameters),
             }
             return [{"kind": kind, **row} for kind, rows in kinds.items() for row in rows]
 

@@ -219,12 +219,15 @@ def _interval(surface: Surface, best: float, name: str, search: bool) -> tuple[f
     return ends[0], ends[1], points.shares[inside]
 
 
-def _note(share: float, region: Array, confounded: bool) -> str:
+def _note(share: float, region: Array, confounded: bool, floored: bool) -> str:
+    """`floored` says that no lower value fits, where all shares below what the receptors resolve give one value."""
     low, high = region.min() < 4 * EDGE, region.max() > 1 - 4 * EDGE
     if confounded or (low and high):
         return "not identified"
-    if share < EDGE or share > 1 - EDGE:
-        return f"on its {'lower' if share < EDGE else 'upper'} bound"
+    if share < EDGE or (floored and low):
+        return "on its lower bound"
+    if share > 1 - EDGE:
+        return "on its upper bound"
     return f"interval reaches its {'lower' if low else 'upper'} bound" if low or high else ""
 
 
@@ -261,9 +264,8 @@ def maximise(
         low, high, region = _interval(surface, float(solution.log_likelihood[0]), name, search=False)
         note = ""
         if name in setup.free:
-            # Below the least that the receptors resolve, every share gives the same value.
-            floored = setup.free[name].least and values[name] == low and region[:, index].min() < 4 * EDGE
-            note = _note(0.0 if floored else share[index], region[:, index], confounded[index])
+            floored = bool(setup.free[name].least) and values[name] == low
+            note = _note(share[index], region[:, index], confounded[index], floored)
         if name == "gain":
             low, note = max(low, 0.0), "on its lower bound" if values[name] == 0 else ""
         estimates.append(Estimate(name, values[name], low, high, note))

@@ -15,9 +15,8 @@ from peakshift.inference.hierarchical.convergence import thinned
 from peakshift.inference.hierarchical.fitting import Sampled, seed_of
 from peakshift.inference.hierarchical.population import State, in_batches
 from peakshift.inference.hierarchical.sampler import CHAINS
-from peakshift.inference.hierarchical.sandwich import Sandwich
 from peakshift.inference.hierarchical.study import Study
-from peakshift.inference.hierarchical.summaries import MASS, interval, judge, usual_rope
+from peakshift.inference.hierarchical.summaries import MASS, Parameters, interval, judge, usual_rope
 from peakshift.measures.indices import MEASURES, measure
 from peakshift.runtime import Array
 
@@ -163,9 +162,9 @@ class Predictive:
             for shape, share in pd.Series(each.shapes).value_counts(normalize=True).items()
         ]
 
-    def differences(self, rope: Callable[[str, tuple[float, float]], tuple[float, float]]) -> list[dict[str, Any]]:
+    def differences(self, parameters: Parameters) -> list[dict[str, Any]]:
         """Between groups within a block, and between blocks within a group."""
-        rows, sandwich = [], Sandwich(self.joint.population, self.fit.draws)
+        rows = []
         for first, second in combinations(self.gradients, 2):
             if first.block == second.block:
                 contrast = f"{first.group} − {second.group}" + "".join(f", in {each}" for each in first.block.values())
@@ -178,8 +177,9 @@ class Predictive:
                 difference = first.population[name] - second.population[name]
                 difference = difference[defined := np.isfinite(difference)]
                 if name not in STEPPED:
-                    difference = sandwich.widened(difference, self._measured.take(defined), groups)
+                    draws = self._measured if defined.all() else self._measured.take(defined)
+                    difference = parameters.sandwich.widened(difference, draws, groups)
                 scatter = [each.subjects[name] - np.nanmedian(each.population[name]) for each in (first, second)]
-                found = judge(difference, rope(name, usual_rope(np.concatenate(scatter))))
+                found = judge(difference, parameters.rope(name, usual_rope(np.concatenate(scatter))))
                 rows.append({"contrast": contrast, "quantity": name, **found})
         return rows

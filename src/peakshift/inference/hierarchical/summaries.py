@@ -85,8 +85,12 @@ class Parameters:
         return prior.sd * float(np.median(self.typical[unknown.name] / multiples))
 
     @cached_property
+    def sandwich(self) -> Sandwich:
+        return Sandwich(self.joint.population, self.fit.draws)
+
+    @cached_property
     def _widened(self) -> State:
-        return Sandwich(self.joint.population, self.fit.draws).coefficients(self.fit.draws)
+        return self.sandwich.coefficients(self.fit.draws)
 
     def _effects(self, coefficients: Array) -> Iterator[Quantity]:
         for unknown, term, within, place in self.joint.effects:
